@@ -39,8 +39,10 @@ test-sync: sqlite
 	swift build --product cats $(SWIFT_FLAGS)
 	CATS="$$(swift build --show-bin-path $(SWIFT_FLAGS))/cats" python3 -B -m unittest discover -v --start-directory Tests/CouchDB
 
+# glibc counts the freed blocks in each thread's cache as in use. Those caches fill slowly, which would look like a leak.
 soak: sqlite
-	SOAK_ACTIONS=$(SOAK_ACTIONS) swift test -c release --filter aLongRunAgreesWithTheModel $(SWIFT_FLAGS)
+	GLIBC_TUNABLES=glibc.malloc.tcache_count=0 SOAK_ACTIONS=$(SOAK_ACTIONS) \
+		swift test -c release --filter aLongRunAgreesWithTheModel $(SWIFT_FLAGS)
 
 fuzz: sqlite
 	Scripts/fuzz $(FUZZ_SECONDS)

@@ -9,7 +9,7 @@ private let environment = ProcessInfo.processInfo.environment
 @MainActor struct SoakTests {
   @Test func aShortRunAgreesWithTheModel() async throws { _ = try await soak(seed: 1, rounds: 4, actionsEach: 750) }
 
-  /// The heap is the whole process's, so this must run alone, as `make soak` has it.
+  /// The heap is the whole process's, so run this through `make soak`: alone, and without the allocator's caches.
   @Test(.enabled(if: environment["SOAK_ACTIONS"] != nil))
   func aLongRunAgreesWithTheModelInFlatMemory() async throws {
     let actions = try #require(environment["SOAK_ACTIONS"].flatMap { Int($0) }, "SOAK_ACTIONS must be a number")

@@ -60,4 +60,9 @@ extension Registration: Hashable {
 
   @usableFromInline
   func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+
+  /// A key path hashes its argument through this, and Observation hashes the key path many times in each render. The
+  /// default would run a whole `Hasher` each time. Without it, `hash(into:)` gives the same behavior more slowly.
+  @usableFromInline
+  func _rawHashValue(seed: Int) -> Int { Int(bitPattern: ObjectIdentifier(self)) &>> 4 ^ seed }
 }

@@ -69,12 +69,14 @@ extension Evaluator {
     willVerify(node)
     begin(node)
     while true {
-      if let source = nextStaleSource(of: node) {
+      // The way down is a loop of its own, so that each step need not wait to read back the cursor.
+      var next: Node? = nextStaleSource(of: node, from: node.fields.cursor)
+      while let source: Node = next {
         state.waiting.append(node)
         node = source
         willVerify(node)
         begin(node)
-        continue
+        next = nextStaleSource(of: node, from: 0)
       }
       settle(node)
       node.fields.isRunning = false
@@ -94,11 +96,11 @@ extension Evaluator {
   /// Goes on checking the node's sources, and returns the next one that must be refreshed first. Returns nil when the
   /// node can be settled: `isDirty` then says whether its closure must run.
   @inline(__always)
-  private func nextStaleSource(of node: Node) -> Node? {
-    while Int(node.fields.cursor) < node.fields.sources.count {
-      let isFixed: Bool = node.fields.cursor < node.fields.fixedCount
+  private func nextStaleSource(of node: Node, from start: Int32) -> Node? {
+    var index: Int = Int(start)
+    while index < node.fields.sources.count {
+      let isFixed: Bool = index < node.fields.fixedCount
       if node.fields.isDirty && !isFixed { return nil }
-      let index: Int = Int(node.fields.cursor)
       let source: Node = node.fields.sources[index].source
       if source.fields.isStale {
         guard source.fields.isRunning else { return source }
@@ -110,7 +112,8 @@ extension Evaluator {
         node.fields.isDirty = true
         if isFixed { node.fields.sources[index].seenVersion = source.fields.version }
       }
-      node.fields.cursor &+= 1
+      index &+= 1
+      node.fields.cursor = Int32(truncatingIfNeeded: index)
     }
     return nil
   }

@@ -60,7 +60,7 @@ extension Node {
     for index in 0..<fields.readers.count {
       let reader: Reader = fields.readers[index]
       if isKept(reader) {
-        fields.readers[keptCount] = reader
+        if keptCount < index { fields.readers[keptCount] = reader }
         keptCount &+= 1
       } else {
         reader.node.release()

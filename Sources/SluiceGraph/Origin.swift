@@ -82,17 +82,19 @@ package final class Origin {
   func markReaders(of input: Node) {
     var node: Node = input
     while true {
-      node.keepReaders { mark($0) }
+      // The reader that was marked last is visited next, so along a chain nothing goes through `unvisited`.
+      var next: Node?
+      node.keepReaders { mark($0, next: &next) }
       repeat {
-        guard unvisited.count > 0 else { return }
-        node = unvisited.removeLast()
+        guard next != nil || unvisited.count > 0 else { return }
+        node = next.take() ?? unvisited.removeLast()
       } while _slowPath(node.fields.role == .gate) && holdBack(at: node)
     }
   }
 
   /// Returns whether the entry should stay in its list.
   @inline(__always)
-  private func mark(_ reader: Node.Reader) -> Bool {
+  private func mark(_ reader: Node.Reader, next: inout Node?) -> Bool {
     guard reader.isValid else { return false }
     let node: Node = reader.node
     if node.fields.role == .watcher {
@@ -102,7 +104,7 @@ package final class Origin {
       due.append(node)
     } else if !node.fields.isStale {
       node.fields.rank = wave
-      unvisited.append(node)
+      if let earlier: Node = exchange(&next, with: node) { unvisited.append(earlier) }
     } else if node.fields.rank != wave {
       // Nobody has read it since an earlier wave, so later waves need not visit it.
       node.leaveReaderLists()

@@ -11,8 +11,9 @@ extension Derived {
     fileID: StaticString = #fileID, line: UInt = #line, _ transform: @escaping (Value) -> Output
   ) -> Derived<Output> {
     let input: UnsafeMutablePointer<Value> = slot
-    return Derived<Output>(sources: [node], isEqual: equality(of: Output.self), at: SourceLine(fileID, line)) { _ in
-      transform(input.pointee)
+    let isEqual: Equality? = equality(of: Output.self)
+    return Derived<Output>(sources: [node], at: SourceLine(fileID, line)) {
+      $0.publish(transform(input.pointee), isEqual: isEqual)
     }
   }
 

@@ -36,15 +36,22 @@ public final class Derived<Value>: Observable {
   /// `compute` gets its own node, and may read the slots of `sources` directly.
   @inlinable @inline(__always)
   convenience init(sources: [Node], isEqual: Equality?, at sourceLine: SourceLine, compute: @escaping (Node) -> Value) {
+    self.init(sources: sources, at: sourceLine) { node in node.publish(compute(node), isEqual: isEqual) }
+  }
+
+  /// `publish` must give the node its value. Doing that in the closure that computes it saves a call in each run.
+  @inlinable @inline(__always)
+  convenience init(sources: [Node], at sourceLine: SourceLine, publish: @escaping Node.Compute) {
     self.init(
       node: Node(size: MemoryLayout<Value>.size, alignment: MemoryLayout<Value>.alignment, sourceLine: sourceLine))
-    node.attach(to: self, fixedSources: sources) { node in node.publish(compute(node), isEqual: isEqual) }
+    node.attach(to: self, fixedSources: sources, compute: publish)
   }
 
   /// Creates a value that depends on whichever stores and derived values `compute` reads each time it runs.
   @inlinable
   public convenience init(fileID: StaticString = #fileID, line: UInt = #line, _ compute: @escaping () -> Value) {
-    self.init(sources: [], isEqual: equality(of: Value.self), at: SourceLine(fileID, line)) { _ in compute() }
+    let isEqual: Equality? = equality(of: Value.self)
+    self.init(sources: [], at: SourceLine(fileID, line)) { $0.publish(compute(), isEqual: isEqual) }
   }
 
   @inlinable

@@ -38,15 +38,24 @@ final class CellDecoder: Decoder {
   var codingPath: [any CodingKey] { [] }
   var userInfo: [CodingUserInfoKey: Any] { [:] }
 
-  private final class Box<Key: CodingKey> {
-    let container: KeyedDecodingContainer<Key>
+  /// Copying a container takes its type's metadata. Here that comes with the object, where it needs no lookup.
+  private final class Box<Container> {
+    private let container: Container
 
-    init(_ fields: Fields<Key>) { container = KeyedDecodingContainer(fields) }
+    init(_ container: Container) { self.container = container }
+
+    @inline(never)
+    func copy() -> Container { container }
   }
 
   func container<Key: CodingKey>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> {
-    if container?.keyType != type { container = (type, Box<Key>(Fields(row: self))) }
-    return unsafeDowncast(container.unsafelyUnwrapped.box, to: Box<Key>.self).container
+    if container?.keyType != type { makeContainer(keyedBy: type) }
+    return unsafeDowncast(container.unsafelyUnwrapped.box, to: Box<KeyedDecodingContainer<Key>>.self).copy()
+  }
+
+  @inline(never)
+  private func makeContainer<Key: CodingKey>(keyedBy type: Key.Type) {
+    container = (type, Box(KeyedDecodingContainer(Fields<Key>(row: self))))
   }
 
   func unkeyedContainer() throws -> any UnkeyedDecodingContainer { throw giveUp() }
@@ -76,30 +85,33 @@ final class CellDecoder: Decoder {
     return cells[index].isNull ? nil : index
   }
 
-  fileprivate func decodeJSON<Value: Decodable>(_ type: Value.Type, at index: Int) throws -> Value {
-    do { return try coder.decode(columns[index].json(of: cells[index]) ?? [], as: type) } catch { throw giveUp() }
+  fileprivate func decodeJSON<Value: Decodable>(_ type: Value.Type, in field: Field) throws -> Value {
+    let json: JSONText.Bytes = field.column.pointee.json(of: field.cell.pointee) ?? []
+    do { return try coder.decode(json, as: type) } catch { throw giveUp() }
   }
 }
 
 /// One cell. The decoder outlives it, since it lasts only for one row's initializer.
 private struct Field: Decoder, SingleValueDecodingContainer {
   unowned(unsafe) let row: CellDecoder
-  let index: Int
+  /// These point into the decoder's buffers, so that reading a cell does not retain the decoder.
+  let column: UnsafePointer<Column>
+  let cell: UnsafePointer<CellView>
 
   var codingPath: [any CodingKey] { [] }
   var userInfo: [CodingUserInfoKey: Any] { [:] }
 
   /// Nil unless the cell is a string or a number.
-  @inline(__always) private var plain: CellView? { row.columns[index].kind == .plain ? row.cells[index] : nil }
+  @inline(__always) private var plain: CellView? { column.pointee.kind == .plain ? cell.pointee : nil }
 
   func container<Key: CodingKey>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> { throw row.giveUp() }
   func unkeyedContainer() throws -> any UnkeyedDecodingContainer { throw row.giveUp() }
   func singleValueContainer() throws -> any SingleValueDecodingContainer { self }
 
   private var json: UnsafeRawBufferPointer? {
-    switch row.cells[index] {
+    switch cell.pointee {
     case .blob(let bytes): bytes
-    case .text(let bytes) where row.columns[index].kind == .json: bytes
+    case .text(let bytes) where column.pointee.kind == .json: bytes
     default: nil
     }
   }
@@ -107,28 +119,28 @@ private struct Field: Decoder, SingleValueDecodingContainer {
   func decodeNil() -> Bool { json?.elementsEqual(JSONText.null) == true }
 
   func decode(_ type: Bool.Type) throws -> Bool {
-    guard row.columns[index].kind == .flag, let number: Int64 = row.cells[index].integer else {
-      return try row.decodeJSON(type, at: index)
+    guard column.pointee.kind == .flag, let number: Int64 = cell.pointee.integer else {
+      return try row.decodeJSON(type, in: self)
     }
     return number != 0
   }
 
-  func decode(_ type: String.Type) throws -> String { try plain?.string ?? row.decodeJSON(type, at: index) }
+  func decode(_ type: String.Type) throws -> String { try plain?.string ?? row.decodeJSON(type, in: self) }
 
   func decode(_ type: Double.Type) throws -> Double {
     if case .real(let number)? = plain { return number }
-    return try plain?.integer.map(Double.init) ?? row.decodeJSON(type, at: index)
+    return try plain?.integer.map(Double.init) ?? row.decodeJSON(type, in: self)
   }
 
   func decode(_ type: Float.Type) throws -> Float {
     // Rounding the digits to a `Double` first could give another `Float`.
     if case .real(let number)? = plain, let float = Float(String(number)), float.isNormal { return float }
-    return try plain?.integer.map(Float.init) ?? row.decodeJSON(type, at: index)
+    return try plain?.integer.map(Float.init) ?? row.decodeJSON(type, in: self)
   }
 
   @inline(__always)
   func integer<Value: FixedWidthInteger & Decodable>() throws -> Value {
-    try plain?.integer.flatMap(Value.init(exactly:)) ?? row.decodeJSON(Value.self, at: index)
+    try plain?.integer.flatMap(Value.init(exactly:)) ?? row.decodeJSON(Value.self, in: self)
   }
 
   func decode(_ type: Int.Type) throws -> Int { try integer() }
@@ -145,7 +157,7 @@ private struct Field: Decoder, SingleValueDecodingContainer {
   func decode<Value: Decodable>(_ type: Value.Type) throws -> Value {
     // `JSONDecoder` treats these three types specially, and does not use their `init(from:)`.
     guard json == nil, type != URL.self, type != Data.self, type != Decimal.self else {
-      return try row.decodeJSON(type, at: index)
+      return try row.decodeJSON(type, in: self)
     }
     do { return try Value(from: self) } catch { throw row.giveUp() }
   }
@@ -162,8 +174,13 @@ private struct Fields<Key: CodingKey>: KeyedDecodingContainerProtocol {
 
   @inline(__always)
   private func field(_ key: Key) throws -> Field {
-    guard let index: Int = row.index(of: key.stringValue) else { throw row.giveUp() }
-    return Field(row: row, index: index)
+    let name: String = key.stringValue
+    return try Unmanaged.passUnretained(row)._withUnsafeGuaranteedRef { row in
+      guard let index: Int = row.index(of: name) else { throw row.giveUp() }
+      return Field(
+        row: row, column: row.columns.baseAddress.unsafelyUnwrapped + index,
+        cell: row.cells.baseAddress.unsafelyUnwrapped + index)
+    }
   }
 
   func decodeNil(forKey key: Key) throws -> Bool { try field(key).decodeNil() }

@@ -64,7 +64,7 @@ struct SavedRows<Row: Identifiable & Codable & Sendable>: SavedPart {
     decoded.reserveCapacity(records.capacity)
     let decode: (any Decoder, inout [Row]) -> Bool = coding.kit.decode
     // This is kept out of the loop, which would otherwise look up the metadata of these generic types for every row.
-    @inline(never) func decodeSlowly(_ record: Record, replacingLast: Bool) throws {
+    @inline(never) func decodeSlowly(_ record: Record, into decoded: inout [Row], replacingLast: Bool) throws {
       var wasFilled: Bool = false
       if replacingLast { decoded.removeLast() }
       if try !coding.append(record, of: database, to: &decoded, wasFilled: &wasFilled) { hidden.append(record.number) }
@@ -73,9 +73,9 @@ struct SavedRows<Row: Identifiable & Codable & Sendable>: SavedPart {
     try table.readAll { record in
       records.append(try table.placement(of: record))
       guard let decoder: CellDecoder = record.quickDecoder, decode(decoder, &decoded) else {
-        return try decodeSlowly(record, replacingLast: false)
+        return try decodeSlowly(record, into: &decoded, replacingLast: false)
       }
-      if decoder.hasGivenUp { try decodeSlowly(record, replacingLast: true) }
+      if decoder.hasGivenUp { try decodeSlowly(record, into: &decoded, replacingLast: true) }
     }
     let indices: [Int]
     (order, indices) = try table.arrange(records)

@@ -22,6 +22,9 @@ extension TreeNode {
   private func prefetchDyingRows(_ rowType: RowType) {
     guard (0..<count).count(where: { children[$0].block.isUnique }) > 1 else { return }
     for slot: Int in 0..<count where children[slot].block.isUnique {
+      children[slot].block.prefetch(byteCount: min(rowType.leafByteCount, 640))
+    }
+    for slot: Int in 0..<count where children[slot].block.isUnique {
       RowType.prefetchReferents(of: children[slot].payload, byteCount: children[slot].count * rowType.stride)
     }
   }

@@ -131,16 +131,16 @@ public final class StateFile<State>: Sendable {
       launch.wholeIndices.withLock { $0.formUnion(whole) }
     }
     new.follow()
-    if !isReturning, hold?.isInstalled(in: store) == false {
+    let lacksMiddleware: Bool = !isReturning && hold?.isInstalled(in: store) == false
+    if lacksMiddleware {
       onError(
         StorageError(
           .misuse, path: writer.path, reason: "the store lacks the middleware waitForTables(), so the tables load now"))
       try? writer.performAndWait { try $0.takeFileIfLaunching() }
     }
-    // A quick writer may have the rest of the tables by now. They still wait for a later turn, so that the first screen
-    // always comes first.
-    let isLaunching: Bool = launch != nil && earlier == nil && !isReturning && hold?.isInstalled(in: store) == true
-    if !isLaunching { new.takeDeliveries() }
+    // In an ordinary launch a quick writer may have the rest of the tables by now. They wait for a later turn, so that
+    // the first screen always comes first.
+    if launch == nil || earlier != nil || isReturning || lacksMiddleware { new.takeDeliveries() }
     if launch != nil { writer.workSoon() }
   }
 

@@ -21,7 +21,7 @@ struct FirstScreenTests {
     let page: LiveQuery<Note>
     let errors: AsyncStream<StorageError>
 
-    init(in folder: Folder, waits: Bool = true, start: Cmd<Action> = .none) throws {
+    init(in folder: Folder, waits: Bool = true, start: Cmd<Action> = .none, loadsEarly: Bool = false) throws {
       var state = State()
       file = try StateFile(
         at: folder.file, keeping: [.rows("notes", \.notes)], delay: .seconds(3600), loadingFirstScreenInto: &state,
@@ -34,6 +34,7 @@ struct FirstScreenTests {
       }
       let (errors, continuation) = AsyncStream<StorageError>.makeStream()
       self.errors = errors
+      if loadsEarly { try file.writer.performAndWait { try $0.takeFileIfLaunching() } }
       file.attach(to: store) { continuation.yield($0) }
       page = store.liveQuery(\.notes).filter { $0.id % 2 == 0 }.sorted(by: \.id, descending: true).prefix(3)
       file.rememberFirstScreen(page, of: \.notes)
@@ -60,6 +61,13 @@ struct FirstScreenTests {
     token.cancel()
     try app.file.close()
     #expect(try Launched(in: folder).page.ids.value == [2_000, 998, 996])
+  }
+
+  @Test func tablesThatAreReadyDuringAttachStillComeAfterThePage() async throws {
+    let app = try Launched(in: folder, loadsEarly: true)
+    #expect(app.store.notes.ids == [994, 996, 998] && !app.store.isWhole)
+    try await app.file.flush()
+    #expect(app.store.notes.count == 1_000 && app.store.isWhole)
   }
 
   /// A flush runs off the actor, so it may ask while the actions that waited are still running.

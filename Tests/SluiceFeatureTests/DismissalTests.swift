@@ -102,6 +102,30 @@ struct DismissalTests {
     #expect(screen.editor?.title == "a")
   }
 
+  @Test func anUnlabelledMakeCaseMayCaptureAnInoutValue() {
+    func reduce(_ screen: inout Library.Screen, count: inout Int) {
+      _ = Editor().reduce(
+        &screen, \.self, ifCase: \.editor,
+        {
+          count += 1
+          return .editor($0)
+        }, .typed("a"), { $0 })
+    }
+    var (screen, count) = (Library.Screen.editor(Editor.State()), 0)
+    reduce(&screen, count: &count)
+    #expect(screen.editor?.title == "a" && count == 1)
+  }
+
+  @Test func insideACaseWithNoLabelItIsReported() {
+    let log = ReportLog()
+    let before = Library.Screen.shelf(Shelf.State(sheet: .add(Editor.State())))
+    let store = Store<Library.Screen, Shelf.Action>(initialState: before) {
+      Shelf().reduce(&$0, \.self, ifCase: \.shelf, Library.Screen.shelf, $1) { $0 }
+    }
+    Report.withHandler(log.record) { _ = store.send(.add(.save)) }
+    #expect(log.reports.map { $0.remedy.contains("makeCase:") } == [true] && store.state == before)
+  }
+
   @Test func undoTakesInADismissalThatFollowsUp() {
     let history = UndoHistory<Library.State, Library.Action>(covering: [.rows(\.rows)]) {
       if case .row(_, .save) = $0 { .step("Save", includingFollowUps: true) } else { nil }

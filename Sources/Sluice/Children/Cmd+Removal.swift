@@ -95,7 +95,9 @@ extension CommandOwner {
     guard let remove = child.writer?.remove, edits.allSatisfy({ $0 != nil }) else {
       return report(
         in: loop, "the way to its state can only be read",
-        remedy: "Return .dismiss from the reducer, and not through a scope, and give makeCase as an escaping closure.")
+        remedy:
+          "Return .dismiss from the reducer, and not through a scope. "
+          + "For an enum on the way that is not optional, label the case, as in makeCase: Mode.edit.")
     }
     let removeFromRoot: (UnsafeMutableRawPointer) -> Void = edits.reduce(remove) { inner, edit in { edit?($0, inner) } }
     loop.handleDismissal { (loop.rootReducer as? any StateEditor)?.editInPlace(labelled: "Dismiss", removeFromRoot) }

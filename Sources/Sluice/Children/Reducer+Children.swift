@@ -43,20 +43,19 @@ extension Reducer {
   @inlinable
   public func reduce<Parent, Enum, ParentAction>(
     _ state: inout Parent, _ keyPath: WritableKeyPath<Parent, Enum>, ifCase extract: @escaping (Enum) -> State?,
-    // Swift does not tell this overload from the next by `@escaping` alone, but does by `consuming`.
-    @_implicitSelfCapture _ makeCase: @escaping (consuming State) -> Enum, _ action: Action,
-    _ embed: @escaping (Action) -> ParentAction
-  ) -> Cmd<ParentAction> {
-    reduce(&state, keyPath, ifCase: extract, { makeCase($0) }, keeping: { makeCase($0) }, action, embed)
-  }
-
-  /// Likewise, for a `makeCase` that cannot escape. Without it, a child inside the payload cannot dismiss itself.
-  @inlinable @_disfavoredOverload
-  public func reduce<Parent, Enum, ParentAction>(
-    _ state: inout Parent, _ keyPath: WritableKeyPath<Parent, Enum>, ifCase extract: @escaping (Enum) -> State?,
     _ makeCase: (State) -> Enum, _ action: Action, _ embed: @escaping (Action) -> ParentAction
   ) -> Cmd<ParentAction> {
     reduce(&state, keyPath, ifCase: extract, makeCase, keeping: nil, action, embed)
+  }
+
+  /// Likewise, and a child inside the payload can dismiss itself. That needs `makeCase` later, so here it escapes.
+  // It has a label because Swift would otherwise pick it for a closure that cannot escape, and then refuse that.
+  @inlinable
+  public func reduce<Parent, Enum, ParentAction>(
+    _ state: inout Parent, _ keyPath: WritableKeyPath<Parent, Enum>, ifCase extract: @escaping (Enum) -> State?,
+    makeCase: @escaping (State) -> Enum, _ action: Action, _ embed: @escaping (Action) -> ParentAction
+  ) -> Cmd<ParentAction> {
+    reduce(&state, keyPath, ifCase: extract, makeCase, keeping: makeCase, action, embed)
   }
 
   /// Runs this reducer on the payload of an optional enum's case, such as one of a feature's sheets.

@@ -31,6 +31,7 @@ enum SluiceBench {
       "persist": runPersist,
       "launch": runLaunch,
       "rebase": runRebase,
+      "mutation": runMutation,
       "record": runRecord,
       "undo": runUndo,
       "editing": { try runEditing(traces: traces) },

@@ -2,19 +2,20 @@ import Foundation
 import Sluice
 
 /// A pending mutation, and how far it has got.
+@usableFromInline
 struct OutboxEntry<Mutation: SyncMutation>: Identifiable, Codable, Sendable {
   /// The mutation's number.
-  let id: Int
+  @usableFromInline let id: Int
   private var body: Body
   /// The rows that it used when it last ran.
-  var rowIDs: [Mutation.Row.ID]
+  @usableFromInline var rowIDs: [Mutation.Row.ID]
   /// Set and saved before the first push. From then until the server answers, nobody knows whether it has been applied.
-  var key: String?
+  @usableFromInline var key: String?
   /// For a mutation that was set aside and is being tried again, the key that the server may have seen.
-  var formerKey: String?
-  var isAccepted: Bool = false
+  @usableFromInline var formerKey: String?
+  @usableFromInline var isAccepted: Bool = false
   /// The number of the mutation that undoes this one.
-  var undoneBy: Int?
+  @usableFromInline var undoneBy: Int?
   /// Why it was set aside.
   var failure: String?
 
@@ -23,12 +24,13 @@ struct OutboxEntry<Mutation: SyncMutation>: Identifiable, Codable, Sendable {
     case body = "mutation"
   }
 
+  @usableFromInline
   init(number: Int, _ mutation: Mutation, rowIDs: [Mutation.Row.ID], formerKey: String?) {
     (id, body, self.rowIDs, self.formerKey) = (number, .readable(mutation), rowIDs, formerKey)
   }
 
   /// Nil if it did not decode.
-  var mutation: Mutation? { if case .readable(let mutation) = body { mutation } else { nil } }
+  @usableFromInline var mutation: Mutation? { if case .readable(let mutation) = body { mutation } else { nil } }
 
   mutating func replaceMutation(with mutation: Mutation) { body = .readable(mutation) }
 
@@ -53,6 +55,7 @@ struct OutboxEntry<Mutation: SyncMutation>: Identifiable, Codable, Sendable {
 }
 
 extension OutboxEntry: Equatable {
+  @usableFromInline
   static func == (first: Self, second: Self) -> Bool {
     first.id == second.id && first.key == second.key && first.isAccepted == second.isAccepted
       && first.rowIDs == second.rowIDs && ValueDiff.areSame(first.mutation, second.mutation)

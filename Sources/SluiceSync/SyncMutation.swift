@@ -34,18 +34,24 @@ extension SyncMutation {
 
 /// A table as a mutation sees it. Rows are reached by id alone, which tells the table what each mutation depends on.
 public struct EditableRows<Row: Identifiable> {
-  private final class UseLog {
-    var ids: IDSequence<Row.ID> = IDSequence()
+  @usableFromInline
+  final class UseLog {
+    @usableFromInline var ids: IDSequence<Row.ID> = IDSequence()
+
+    @inlinable
+    init() {}
   }
 
-  private let base: (Row.ID) -> Row?
-  private let log: UseLog = UseLog()
+  @usableFromInline let base: (Row.ID) -> Row?
+  @usableFromInline let log: UseLog = UseLog()
   /// A row that has been removed is here as nil.
-  private(set) var written: [Row.ID: Row?] = [:]
+  @usableFromInline var written: [Row.ID: Row?] = [:]
 
+  @inlinable
   init(over base: @escaping (Row.ID) -> Row?) { self.base = base }
 
   /// The row with this id. Assign a row to add or replace it, or nil to remove it.
+  @inlinable
   public subscript(id id: Row.ID) -> Row? {
     get {
       log.ids.append(id)
@@ -63,6 +69,7 @@ public struct EditableRows<Row: Identifiable> {
   }
 
   /// Returns the ids that the mutation read or wrote.
+  @inlinable
   mutating func run<Mutation: SyncMutation>(_ mutation: Mutation) -> [Row.ID] where Mutation.Row == Row {
     log.ids = IDSequence()
     mutation.apply(to: &self)
@@ -71,11 +78,20 @@ public struct EditableRows<Row: Identifiable> {
 }
 
 /// Ids without repeats, in the order that they came. A `Set`'s order would differ between a run and its replay.
+@usableFromInline
 struct IDSequence<ID: Hashable> {
-  private(set) var elements: [ID] = []
-  private var members: Set<ID> = []
+  @usableFromInline var elements: [ID] = []
+  @usableFromInline var members: Set<ID> = []
 
-  mutating func append(_ id: ID) { if members.insert(id).inserted { elements.append(id) } }
+  @inlinable
+  init() {}
 
+  @inlinable
+  mutating func append(_ id: ID) {
+    // A row is usually read and then written, so the first test saves half of the hashing.
+    if elements.last != id, members.insert(id).inserted { elements.append(id) }
+  }
+
+  @inlinable
   mutating func append(contentsOf ids: [ID]) { for id in ids { append(id) } }
 }

@@ -3,7 +3,7 @@
 /// A closure throws a ``SyncError`` for an answer that means something. After any other error the request is tried again.
 public struct SyncTransport<Mutation: SyncMutation>: Sendable {
   /// A mutation on its way to the server.
-  public struct Push: Encodable, Sendable {
+  public struct Push: Sendable {
     /// The edit.
     public let mutation: Mutation
     /// The same for every attempt, and different for every mutation. The server must apply each key once.

@@ -7,26 +7,44 @@
 import Sluice
 
 /// A pull of several pages that is under way.
+@usableFromInline
 struct Download<Row: Identifiable & Codable & Sendable>: Codable, Sendable where Row.ID: Codable & Sendable {
+  @usableFromInline
   struct Item: Identifiable, Codable, Sendable {
-    let id: Row.ID
+    @usableFromInline let id: Row.ID
     /// Nil if the server has removed it.
-    var row: Row?
+    @usableFromInline var row: Row?
+
+    @inlinable
+    init(id: Row.ID, row: Row? = nil) { (self.id, self.row) = (id, row) }
   }
 
   /// Set while it is ahead of the stored cursor, which must not pass anything that only this value knows.
-  var cursor: String?
-  var held: Entities<Item> = []
+  @usableFromInline var cursor: String?
+  @usableFromInline var held: Entities<Item> = []
   /// While the table loads afresh, the ids that the server has named. The last page removes all other rows.
-  var named: Entities<Item>?
+  @usableFromInline var named: Entities<Item>?
   /// Set from a reply to the end of the next pull. A page that comes unasked meanwhile may be older than the reply.
-  var isBehindReply: Bool = false
+  @usableFromInline var isBehindReply: Bool = false
+
+  @inlinable
+  init() {}
 }
 
 extension Synced {
-  var pullCursor: String? { download.cursor ?? bookmark.cursor }
+  /// The two ways to take in rows.
+  @usableFromInline typealias Installer = (
+    page: (inout Synced, ServerChanges<Row>) -> Void,
+    reply: (inout Synced, ServerChanges<Row>, OutboxEntry<Mutation>) -> Void
+  )
+
+  /// Public methods make this in the app's code, where it is specialized for the rows, and hand it to the schedule.
+  @inlinable static var installer: Installer { (page: { $0.install($1) }, reply: { $0.install($1, of: $2) }) }
+
+  @usableFromInline var pullCursor: String? { download.cursor ?? bookmark.cursor }
 
   /// No mutation may have an unknown outcome, and the page must be newer than every acceptance or have a number.
+  @inlinable
   mutating func install(_ page: ServerChanges<Row>) {
     if pullCursor == nil, !rows.isEmpty || !confirmed.isEmpty { download.named = [] }
     var staleIDs = IDSequence<Row.ID>()
@@ -51,16 +69,17 @@ extension Synced {
   }
 
   /// Retires the first mutation in the outbox, with the rows that the server made of it.
+  @inlinable
   mutating func install(_ reply: ServerChanges<Row>, of entry: OutboxEntry<Mutation>) {
     download.isBehindReply = true
-    if outbox.count == 1, download.held.isEmpty, download.named == nil { return retireLast(with: reply) }
     var staleIDs = IDSequence<Row.ID>()
     take(reply, holdingPendingRows: false, staleIDs: &staleIDs)
     retire(entry, staleIDs: &staleIDs)
     rebase(staleIDs)
   }
 
-  private mutating func take(
+  @inlinable
+  mutating func take(
     _ changes: ServerChanges<Row>, holdingPendingRows: Bool, staleIDs: inout IDSequence<Row.ID>
   ) {
     func take(_ row: Row?, id: Row.ID) {

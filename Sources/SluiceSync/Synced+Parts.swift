@@ -1,4 +1,3 @@
-import Foundation
 import Sluice
 import SluicePersistence
 
@@ -21,16 +20,26 @@ extension StoredPart {
 
 extension UndoablePart {
   /// A synced table. Undo performs the inverse of each mutation, unless that has been rolled back.
+  @inlinable
   public static func synced<Mutation>(_ keyPath: WritableKeyPath<State, Synced<Mutation>>) -> UndoablePart {
+    synced(keyPath, inverses: { $1.inverses(since: $0) }, enqueue: { $0.enqueue($1, undoing: $2) })
+  }
+
+  /// The closures are made in the app's code, where they are specialized for its rows.
+  @usableFromInline
+  static func synced<Mutation>(
+    _ keyPath: WritableKeyPath<State, Synced<Mutation>>,
+    inverses: @escaping (_ old: Synced<Mutation>, _ new: Synced<Mutation>) -> [Synced<Mutation>.Undo],
+    enqueue: @escaping (inout Synced<Mutation>, Mutation, _ undoing: Int) -> Void
+  ) -> UndoablePart {
     UndoablePart(
-      keyPath, diff: { $1.inverses(since: $0) }, canRevert: { $1.canUndo($0) },
-      revert: { $1.enqueue($1.inverse(of: $0), undoing: $0.number) })
+      keyPath, diff: inverses, canRevert: { $1.canUndo($0) }, revert: { enqueue(&$1, $1.inverse(of: $0), $0.number) })
   }
 }
 
 extension Synced {
   /// How to undo the mutation with this number, in the table with this client id.
-  fileprivate typealias Undo = (number: Int, inverse: Mutation, clientID: String?, isSmall: Bool)
+  @usableFromInline typealias Undo = (number: Int, inverse: Mutation, clientID: String?, isSmall: Bool)
 
   fileprivate func inverse(of undo: Undo) -> Mutation { revisedInverses[id: undo.number]?.mutation ?? undo.inverse }
 
@@ -43,15 +52,15 @@ extension Synced {
   /// Rows are compared as they encode, since their `==` may look at ids alone. That is too slow for a bulk edit, as a view
   /// may ask after every action whether it can undo.
   private func changesNothing(_ mutation: Mutation) -> Bool {
-    let encoder = JSONEncoder()
-    encoder.outputFormatting = [.sortedKeys]
+    let coder = JSONCoder()
     return Self.run(mutation, over: rows).written.allSatisfy { id, row in
-      (try? encoder.encode([row]) == encoder.encode([rows[id: id]])) == true
+      (try? coder.encode([row]) == coder.encode([rows[id: id]])) == true
     }
   }
 
   /// Those of the mutations that have been performed since `old`.
-  fileprivate func inverses(since old: Synced) -> [Undo] {
+  @inlinable
+  func inverses(since old: Synced) -> [Undo] {
     var draft = EditableRows<Row> { old.rows[id: $0] }
     let start: Int = outbox.partitionPoint { $0.id >= old.bookmark.nextNumber }
     return outbox[start...].compactMap { entry in

@@ -4,27 +4,45 @@
 // has the server's version, and `pendingRows` says which mutations used them. When such a row changes on the server, or
 // one of its mutations leaves the outbox, the mutations that are linked to it through shared rows run again. That is a
 // *rebase*. It edits `rows` in place, so queries and storage see only those rows.
+//
+// What runs once for each row is inlinable, and so is the way to it, so that it is specialized for the app's rows.
 
 import Foundation
 import Sluice
 
 extension Synced {
+  // Inlinable code cannot use the internal setter of a public property.
+  @usableFromInline var writableRows: Entities<Row> {
+    get { rows }
+    _modify { yield &rows }
+  }
+
+  @usableFromInline var writablePendingRows: Entities<PendingRow> {
+    get { pendingRows }
+    _modify { yield &pendingRows }
+  }
+
   /// The outbox as it is loaded. `pendingRows` follows from it, and so is not stored.
   var loadedOutbox: Entities<OutboxEntry<Mutation>> {
     get { outbox }
     set {
       (outbox, pendingRows) = (newValue, [])
-      for entry in outbox { for id in entry.rowIDs { note(entry.id, uses: id) } }
+      for entry in outbox {
+        let numbers: [Int] = [entry.id]
+        for id in entry.rowIDs { note(numbers, uses: id) }
+      }
     }
   }
 
+  @inlinable
   mutating func enqueue(_ mutation: Mutation, formerKey: String? = nil, undoing undone: Int? = nil) {
     let number: Int = bookmark.nextNumber
     bookmark.nextNumber += 1
     let (ids, written): ([Row.ID], [Row.ID: Row?]) = Self.run(mutation, over: rows)
+    let numbers: [Int] = [number]
     for id in ids {
-      let old: Row? = written[id].map { rows.set($0, id: id) } ?? rows[id: id]
-      if note(number, uses: id), let old { confirmed.upsert(old) }
+      let old: Row? = written[id].map { writableRows.set($0, id: id) } ?? rows[id: id]
+      if note(numbers, uses: id), let old { confirmed.upsert(old) }
     }
     outbox.append(OutboxEntry(number: number, mutation, rowIDs: ids, formerKey: formerKey))
     if let undone { outbox[id: undone]?.undoneBy = number }
@@ -32,45 +50,48 @@ extension Synced {
   }
 
   /// A function of its own, so that its copy of the rows has gone before they are edited.
+  @inlinable
   static func run(_ mutation: Mutation, over rows: Entities<Row>) -> (ids: [Row.ID], written: [Row.ID: Row?]) {
     var draft = EditableRows<Row> { rows[id: $0] }
     return (draft.run(mutation), draft.written)
   }
 
-  /// Returns whether the row was not pending before.
-  @discardableResult
-  private mutating func note(_ number: Int, uses id: Row.ID) -> Bool {
-    guard pendingRows[id: id]?.numbers.append(number) == nil else { return false }
-    pendingRows.append(PendingRow(id: id, numbers: [number]))
+  /// Returns whether the row was not pending before. It takes an array, which all the rows of a mutation then share.
+  @inlinable @discardableResult
+  mutating func note(_ numbers: [Int], uses id: Row.ID) -> Bool {
+    guard writablePendingRows[id: id]?.numbers.append(contentsOf: numbers) == nil else { return false }
+    writablePendingRows.append(PendingRow(id: id, numbers: numbers))
     return true
   }
 
   /// Takes the server's version of a row. The caller must then rebase `staleIDs`.
+  @inlinable
   mutating func confirm(_ row: Row?, id: Row.ID, staleIDs: inout IDSequence<Row.ID>) {
     guard pendingRows.contains(id: id) else {
-      rows.set(row, id: id)
+      writableRows.set(row, id: id)
       return
     }
     confirmed.set(row, id: id)
     staleIDs.append(id)
   }
 
-  /// Retires the only pending mutation with the server's rows. Nothing is left to run again, so no rebase is needed.
-  mutating func retireLast(with reply: ServerChanges<Row>) {
-    for id in reply.removedIDs { rows.remove(id: id) }
-    for row in reply.rows { rows.upsert(row) }
-    let answered: Set<Row.ID> = Set(reply.removedIDs + reply.rows.map(\.id))
-    for id in pendingRows.ids where !answered.contains(id) { rows.set(confirmed[id: id], id: id) }
-    (outbox, pendingRows, confirmed) = ([], [], [])
-  }
-
   /// Takes a mutation out of the outbox. The caller must then rebase `staleIDs`.
+  @inlinable
   mutating func retire(_ entry: OutboxEntry<Mutation>, staleIDs: inout IDSequence<Row.ID>) {
     outbox.remove(id: entry.id)
-    for id in entry.rowIDs { pendingRows[id: id]?.numbers.removeAll { $0 == entry.id } }
-    staleIDs.append(contentsOf: entry.rowIDs)
+    for id in entry.rowIDs {
+      if pendingRows[id: id]?.numbers == [entry.id] {
+        // No other mutation uses the row, so it is the server's again, with nothing to run.
+        writablePendingRows.remove(id: id)
+        writableRows.set(confirmed.remove(id: id), id: id)
+      } else {
+        writablePendingRows[id: id]?.numbers.removeAll { $0 == entry.id }
+        staleIDs.append(id)
+      }
+    }
   }
 
+  @inlinable
   mutating func rebase(_ staleIDs: IDSequence<Row.ID>) {
     guard !staleIDs.elements.isEmpty else { return }
     let rerun: Rerun = rerunMutations(linkedTo: staleIDs)
@@ -80,15 +101,17 @@ extension Synced {
       if outbox[id: number]?.rowIDs != ids { outbox[id: number]?.rowIDs = ids }
     }
     for id in rerun.ids {
-      let (wasPending, base): (Bool, Row?) = (pendingRows.contains(id: id), serverRow(id: id))
+      let wasPending: Bool = pendingRows.contains(id: id)
+      guard wasPending || users[id] != nil else { continue }
+      let base: Row? = serverRow(id: id)
       if let numbers: [Int] = users[id] {
         if !wasPending { confirmed.set(base, id: id) }
-        pendingRows.upsert(PendingRow(id: id, numbers: numbers))
+        writablePendingRows.upsert(PendingRow(id: id, numbers: numbers))
       } else {
         confirmed.remove(id: id)
-        pendingRows.remove(id: id)
+        writablePendingRows.remove(id: id)
       }
-      rows.set(rerun.written[id] ?? base, id: id)
+      writableRows.set(rerun.written[id] ?? base, id: id)
     }
   }
 
@@ -107,17 +130,14 @@ extension Synced {
     }
   }
 
-  private func serverRow(id: Row.ID) -> Row? { pendingRows.contains(id: id) ? confirmed[id: id] : rows[id: id] }
+  @inlinable
+  func serverRow(id: Row.ID) -> Row? { pendingRows.contains(id: id) ? confirmed[id: id] : rows[id: id] }
 
-  private struct Rerun {
-    /// Every row that is involved.
-    let ids: [Row.ID]
-    /// For each mutation that ran, in order, the rows that it used.
-    let uses: [(number: Int, ids: [Row.ID])]
-    let written: [Row.ID: Row?]
-  }
+  /// Every row that is involved; the rows that each mutation used, in the order that they ran; and what they wrote.
+  @usableFromInline typealias Rerun = (ids: [Row.ID], uses: [(number: Int, ids: [Row.ID])], written: [Row.ID: Row?])
 
-  private func rerunMutations(linkedTo staleIDs: IDSequence<Row.ID>) -> Rerun {
+  @inlinable
+  func rerunMutations(linkedTo staleIDs: IDSequence<Row.ID>) -> Rerun {
     var (ids, numbers, followedCount): (IDSequence<Row.ID>, Set<Int>, Int) = (staleIDs, [], 0)
     while true {
       while followedCount < ids.elements.count {
@@ -133,14 +153,14 @@ extension Synced {
       }
       // A mutation may use other rows than before, and those may have mutations of their own.
       for use in uses { ids.append(contentsOf: use.ids) }
-      if followedCount == ids.elements.count { return Rerun(ids: ids.elements, uses: uses, written: draft.written) }
+      if followedCount == ids.elements.count { return (ids.elements, uses, draft.written) }
     }
   }
 }
 
 extension Entities {
   /// Returns the row that was there.
-  @discardableResult
+  @inlinable @discardableResult
   mutating func set(_ row: Element?, id: Element.ID) -> Element? {
     if let row { upsert(row) } else { remove(id: id) }
   }

@@ -6,6 +6,7 @@
 
 import Foundation
 import Sluice
+import SluicePersistence
 
 struct Schedule: Equatable, Codable, Sendable {
   struct Request: Equatable, Codable, Sendable {
@@ -87,8 +88,13 @@ extension Synced {
   /// Takes in an event, and returns the mutations that it rolled back.
   ///
   /// - Complexity: O(*k* log *n*), for the *k* rows that it brings or that the pending mutations linked to those use.
-  @discardableResult
+  @inlinable @discardableResult
   public mutating func handle(_ event: Event) -> [Rollback] {
+    handle(event, installer: Self.installer)
+  }
+
+  @usableFromInline
+  mutating func handle(_ event: Event, installer: Installer) -> [Rollback] {
     defer { plan() }
     if case .started(let runID) = event.outcome { return start(runID: runID) }
     if case .stopped(let runID) = event.outcome {
@@ -99,9 +105,9 @@ extension Synced {
     guard let request: Schedule.Request = schedule.request, request.serial == event.request else { return [] }
     schedule.request = nil
     switch (event.outcome, request.kind) {
-    case (.accepted(let reply), .push(let number)): accept(number, reply: reply)
+    case (.accepted(let reply), .push(let number)): accept(number, reply: reply, installer: installer)
     case (.refused(.rejected(let reason)), .push(let number)): return rollBack(number, because: reason, keeping: false)
-    case (.pulled(let page), _): take(page)
+    case (.pulled(let page), _): take(page, installer: installer)
     case (.ended, .probe), (.refused(.cursorExpired), .probe): return noteGoodProbe()
     case (.ended, .watch): (schedule.needsPull, schedule.watchFailureCount, schedule.wasWokenInVain) = (true, 0, true)
     case (.refused(.needsSignIn), _): (schedule.needsSignIn, lastError) = (true, "The server needs a new sign-in.")
@@ -118,6 +124,7 @@ extension Synced {
   }
 
   /// Names the next request, unless one is under way that must not be interrupted.
+  @usableFromInline
   mutating func plan() {
     guard let runID: String = schedule.runID, !schedule.isPaused, !schedule.needsSignIn else {
       (schedule.request, schedule.needsPull) = (nil, true)
@@ -165,13 +172,13 @@ extension Synced {
 
   private mutating func succeed() { (schedule.failureCount, schedule.goodProbeCount, lastError) = (0, 0, nil) }
 
-  private mutating func accept(_ number: Int, reply: ServerChanges<Row>?) {
+  private mutating func accept(_ number: Int, reply: ServerChanges<Row>?, installer: Installer) {
     succeed()
     schedule.pushesSincePull += 1
     // The rows would also include any earlier mutation that is still waiting for a pull.
     // For a former key, they may be a stored answer that is older than the pulls since.
     if let reply, let entry = outbox.first, entry.id == number, entry.formerKey == nil, !isCrowded(entry) {
-      return install(reply, of: entry)
+      return installer.reply(&self, reply, entry)
     }
     outbox[id: number]?.isAccepted = true
     schedule.needsPull = true
@@ -182,7 +189,7 @@ extension Synced {
     entry.rowIDs.contains { pendingRows[id: $0]?.numbers.count ?? 0 > Schedule.crowdLimit }
   }
 
-  private mutating func take(_ page: ServerChanges<Row>) {
+  private mutating func take(_ page: ServerChanges<Row>, installer: Installer) {
     guard page.cursor != nil, !page.hasMore || page.cursor != pullCursor else {
       return fail(.pull, because: "The server's page has no new cursor.")
     }
@@ -192,7 +199,7 @@ extension Synced {
       schedule.wasWokenInVain = false
     }
     succeed()
-    install(page)
+    installer.page(&self, page)
     if page.hasMore {
       schedule.needsPull = true
     } else if outbox.first?.isAccepted == true {
@@ -225,10 +232,8 @@ extension Synced {
 
   /// A mutation that cannot be encoded would keep the whole table from being saved, and so from being pushed.
   private mutating func noteFailedSave(because reason: String) -> [Rollback] {
-    let encoder = JSONEncoder()
-    // The file takes these too.
-    encoder.nonConformingFloatEncodingStrategy = .convertToString(positiveInfinity: "", negativeInfinity: "", nan: "")
-    let numbers: [Int] = outbox.compactMap { !$0.isAccepted && (try? encoder.encode($0)) == nil ? $0.id : nil }
+    let coder = JSONCoder()
+    let numbers: [Int] = outbox.compactMap { !$0.isAccepted && (try? coder.encode($0)) == nil ? $0.id : nil }
     if numbers.isEmpty { fail(nil, because: reason) }
     return numbers.flatMap { rollBack($0, because: reason, keeping: false) }
   }

@@ -34,7 +34,10 @@ public struct Synced<Mutation: SyncMutation>: Sendable {
     /// The row's id. The row itself may have been removed.
     public let id: Row.ID
     /// Those of the mutations, in order.
-    var numbers: [Int]
+    @usableFromInline var numbers: [Int]
+
+    @inlinable
+    init(id: Row.ID, numbers: [Int]) { (self.id, self.numbers) = (id, numbers) }
   }
 
   /// A mutation that has been rolled back.
@@ -57,13 +60,13 @@ public struct Synced<Mutation: SyncMutation>: Sendable {
   public internal(set) var lastError: String?
 
   /// The server's versions of the pending rows. For any other row, that is the one in `rows`.
-  var confirmed: Entities<Row> = []
+  @usableFromInline var confirmed: Entities<Row> = []
   /// The pending mutations, in order. Those that the server has accepted come first.
-  var outbox: Entities<OutboxEntry<Mutation>> = []
+  @usableFromInline var outbox: Entities<OutboxEntry<Mutation>> = []
   var setAsideEntries: Entities<OutboxEntry<Mutation>> = []
-  var bookmark: Bookmark = Bookmark()
+  @usableFromInline var bookmark: Bookmark = Bookmark()
   // The rest is not stored.
-  var download: Download<Row> = Download()
+  @usableFromInline var download: Download<Row> = Download()
   var schedule: Schedule = Schedule()
   /// The mutations that were rolled back, or lost their inverse to a rollback, which undo must pass over.
   var rolledBackNumbers: IndexSet = []
@@ -93,6 +96,7 @@ public struct Synced<Mutation: SyncMutation>: Sendable {
   /// Shows the edit at once, and queues it for the server.
   ///
   /// - Complexity: O(*k* log *n*) for a mutation that uses *k* rows.
+  @inlinable
   public mutating func perform(_ mutation: Mutation) { enqueue(mutation) }
 
   /// Pushes and pulls without waiting any longer, as after a sign-in or a pull to refresh.
@@ -105,11 +109,17 @@ public struct Synced<Mutation: SyncMutation>: Sendable {
   /// Takes a page that the server sent unasked, as over a socket, with the cursor that the page follows on from.
   ///
   /// If it does not follow on, may hold a pending mutation or may be older than a reply, the table pulls instead.
+  @inlinable
   public mutating func receive(_ page: ServerChanges<Row>, after cursor: String?) {
+    receive(page, after: cursor, installer: Self.installer)
+  }
+
+  @usableFromInline
+  mutating func receive(_ page: ServerChanges<Row>, after cursor: String?, installer: Installer) {
     if cursor == pullCursor, page.cursor != nil, outbox.first?.key == nil, !download.isBehindReply,
       schedule.request?.kind != .pull
     {
-      install(page)
+      installer.page(&self, page)
       if page.hasMore { schedule.needsPull = true }
       // A watch would go on from the old cursor.
       if case .watch = schedule.request?.kind { schedule.request = nil }
@@ -133,11 +143,12 @@ public struct Synced<Mutation: SyncMutation>: Sendable {
 }
 
 /// What is stored of a table besides its rows and mutations.
+@usableFromInline
 struct Bookmark: Equatable, Codable, Sendable {
   /// Nil until the table has first synced.
-  var clientID: String?
-  var cursor: String?
-  var nextNumber: Int = 1
+  @usableFromInline var clientID: String?
+  @usableFromInline var cursor: String?
+  @usableFromInline var nextNumber: Int = 1
 }
 
 extension Synced: Equatable where Row: Equatable {

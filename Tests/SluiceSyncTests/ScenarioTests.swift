@@ -448,4 +448,27 @@ struct ScenarioTests {
     history.undo()
     #expect(!history.canUndo && store.items.pendingCount == 0 && store.items.rows == server.rows)
   }
+
+  @Test func aNaNDoesNotMakeAnEditLookLikeAChange() {
+    struct Reading: Identifiable, Codable {
+      let id: Int
+      var note = "same"
+      var value = Double.nan
+    }
+    struct Annotate: SyncMutation {
+      let note: String
+
+      func apply(to rows: inout EditableRows<Reading>) { rows[id: 1]?.note = note }
+      func inverse(in rows: EditableRows<Reading>) -> Self? { rows[id: 1].map { Self(note: $0.note) } }
+    }
+    let history = UndoHistory<Synced<Annotate>, String>(covering: [.synced(\.self)]) { _ in .step("Note") }
+    let store = Store(initialState: Synced<Annotate>([Reading(id: 1)]), middleware: [history.middleware]) {
+      $0.perform(Annotate(note: $1))
+      return .none
+    }
+    store.send("same")
+    #expect(!history.canUndo)
+    store.send("new")
+    #expect(history.canUndo)
+  }
 }

@@ -1,7 +1,7 @@
 import Foundation
 
 /// Turns values into JSON and back. Whatever a file holds means what this makes of it. For one thread at a time.
-final class JSONCoder {
+package final class JSONCoder {
   private let encoder: JSONEncoder = JSONEncoder()
   private let decoder: JSONDecoder = JSONCoder.makeDecoder()
   /// `JSONEncoder` writes a `Decimal` that is not a number as a bare `NaN`, which only JSON5 allows.
@@ -11,7 +11,7 @@ final class JSONCoder {
     return decoder
   }()
 
-  init() {
+  package init() {
     // Sorted, so that an unchanged value gives the same text and need not be written.
     encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
     encoder.nonConformingFloatEncodingStrategy = .convertToString(
@@ -25,7 +25,9 @@ final class JSONCoder {
     return decoder
   }
 
-  func encode(_ value: some Encodable) throws -> JSONText.Bytes { JSONText.Bytes(Array(try encoder.encode(value))) }
+  package func encode(_ value: some Encodable) throws -> ArraySlice<UInt8> {
+    ArraySlice(Array(try encoder.encode(value)))
+  }
 
   func decode<Value: Decodable>(_ json: JSONText.Bytes, as type: Value.Type = Value.self) throws -> Value {
     let data = Data(json)

@@ -49,15 +49,22 @@ struct FoldedRows {
     }
   }
 
-  /// Unlike `removeAll(where:)`, it has no branch that the processor would have to guess.
+  /// Unlike `removeAll(where:)`, it tests 64 positions before it branches on a verdict or stores one, so that the
+  /// processor can overlap the tests.
   @inline(__always)
   private static func keep(_ positions: inout [Int32], where isKept: (Int) -> Bool) {
     let keptCount: Int = positions.withUnsafeMutableBufferPointer { positions in
       var keptCount: Int = 0
-      for index in positions.indices {
-        let position: Int32 = positions[index]
-        positions[keptCount] = position
-        keptCount &+= isKept(Int(position)) ? 1 : 0
+      for start in stride(from: 0, to: positions.count, by: 64) {
+        var verdicts: UInt64 = 0
+        for index in start..<min(start &+ 64, positions.count) {
+          verdicts |= (isKept(Int(positions[index])) ? 1 : 0) &<< index
+        }
+        while verdicts != 0 {
+          positions[keptCount] = positions[start &+ verdicts.trailingZeroBitCount]
+          keptCount &+= 1
+          verdicts &= verdicts &- 1
+        }
       }
       return keptCount
     }

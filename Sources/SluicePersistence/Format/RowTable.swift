@@ -8,7 +8,7 @@ final class RowTable {
   /// The two columns that say where a row belongs: its position and anchor, or its partition's key and its id.
   typealias Place = (Cell, Cell)
 
-  fileprivate static let fixedCount: Int = 5
+  static let fixedCount: Int = 5
   /// A row that encodes as a dictionary has keys without bound. One that would need more columns is stored whole.
   private static let columnLimit: Int = 200
 
@@ -179,56 +179,5 @@ extension RowTable {
     try database.connection.run(sql, fixed + [cells[0], .integer(checksum.stored)] + cells.dropFirst())
     try database.logChange(toRow: number, of: part)
     return contents
-  }
-}
-
-/// The record that a read has reached. One object serves for them all, and holds each only until the next.
-final class Record {
-  @exclusivity(unchecked) private(set) var number: Int64 = 0
-  @exclusivity(unchecked) private(set) var place: (CellView, CellView) = (.null, .null)
-  /// The checksum of the row alone, which tells whether another writer has changed it.
-  @exclusivity(unchecked) private(set) var contents: Int32 = 0
-  /// The row's JSON, if it is not in columns.
-  @exclusivity(unchecked) fileprivate private(set) var whole: CellView = .null
-  fileprivate let decoder: CellDecoder
-
-  fileprivate init(columns: [Column], coder: JSONCoder) { decoder = CellDecoder(columns: columns, coder: coder) }
-
-  /// Returns false if the record is damaged.
-  fileprivate func load(_ row: ResultRow) -> Bool {
-    let (cells, columns): (UnsafeMutableBufferPointer<CellView>, UnsafeMutableBufferPointer<Column>) = (
-      decoder.cells, decoder.columns
-    )
-    guard row.count == RowTable.fixedCount + cells.count, let number: Int64 = row[0].integer else { return false }
-    (self.number, place, whole) = (number, (row[1], row[2]), row[3])
-    var checksum = Checksum()
-    checksum.add(whole, seed: 3)
-    for index in cells.indices {
-      let cell: CellView = row[RowTable.fixedCount &+ index]
-      cells[index] = cell
-      checksum.add(cell, seed: columns[index].seed)
-    }
-    contents = Int32(truncatingIfNeeded: checksum.stored)
-    checksum.add(CellView.integer(number), seed: 0)
-    checksum.add(place.0, seed: 1)
-    checksum.add(place.1, seed: 2)
-    return row[4].integer == checksum.stored
-  }
-
-  var json: JSONText.Bytes {
-    if let text: UnsafeRawBufferPointer = whole.text { return JSONText.Bytes(text) }
-    return JSONText.object(
-      zip(decoder.columns, decoder.cells).compactMap { column, cell in column.json(of: cell).map { (column.key, $0) } })
-  }
-
-  /// Nil if the row must be decoded from `json`, as it also must if this gives up.
-  @inline(__always) var quickDecoder: CellDecoder? {
-    decoder.hasGivenUp = false
-    return whole.isNull ? decoder : nil
-  }
-
-  func decode<Row: Decodable>(_ type: Row.Type, with coder: JSONCoder) throws -> Row {
-    if let quickDecoder, let row = try? Row(from: quickDecoder), !quickDecoder.hasGivenUp { return row }
-    return try coder.decode(json)
   }
 }

@@ -10,12 +10,15 @@ struct RowKit<Row: Identifiable & Decodable>: @unchecked Sendable {
   /// Nil if two rows have one id.
   @usableFromInline let entities: ([Row]) -> Entities<Row>?
   @usableFromInline let append: (Entities<Row>, inout Entities<Row>) -> Void
+  /// Removes from the array the rows whose ids the collection has.
+  @usableFromInline let removeRows: (Entities<Row>, inout [Row]) -> Void
 
   @inlinable
   init() {
     decode = { decoder, rows in (try? rows.append(Row(from: decoder))) != nil }
     entities = { Entities(ifDistinct: $0) }
     append = { $1.append(contentsOf: $0) }
+    removeRows = { known, rows in if !known.isEmpty { rows.removeAll { known.contains(id: $0.id) } } }
   }
 }
 
@@ -29,12 +32,12 @@ struct RowCoding<Row: Identifiable & Codable & Sendable>: Sendable {
   let kit: RowKit<Row>
 
   /// Returns false for a row that is passed over. `wasFilled` is set if the row took a default.
-  @inline(__always)
-  func append(_ record: Record, of database: Database, to rows: inout [Row], wasFilled: inout Bool) throws -> Bool {
-    if let decoder: CellDecoder = record.quickDecoder, kit.decode(decoder, &rows) {
-      guard decoder.hasGivenUp else { return true }
-      rows.removeLast()
-    }
+  ///
+  /// It is kept out of the loops that call it, which would otherwise look up generic metadata for every row.
+  @inline(never)
+  func appendFromJSON(_ record: Record, of database: Database, to rows: inout [Row], wasFilled: inout Bool) throws
+    -> Bool
+  {
     guard let row: Row = try row(record.json, numbered: record.number, of: database, wasFilled: &wasFilled) else {
       return false
     }
@@ -45,7 +48,8 @@ struct RowCoding<Row: Identifiable & Codable & Sendable>: Sendable {
   /// Nil for a row that is passed over.
   func row(in record: Record, of database: Database) throws -> Row? {
     var (rows, wasFilled): ([Row], Bool) = ([], false)
-    return try append(record, of: database, to: &rows, wasFilled: &wasFilled) ? rows[0] : nil
+    if record.appendQuickly(to: &rows, with: kit.decode) { return rows[0] }
+    return try row(record.json, numbered: record.number, of: database, wasFilled: &wasFilled)
   }
 
   func row(_ json: JSONText.Bytes, numbered number: Int64, of database: Database, wasFilled: inout Bool) throws -> Row?

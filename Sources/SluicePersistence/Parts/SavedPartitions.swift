@@ -99,12 +99,22 @@ where Row.ID: Codable & Sendable {
 
   private func read(_ key: Key, from database: Database) throws -> [Row] {
     var rows: [Row] = []
+    let decode: (any Decoder, inout [Row]) -> Bool = coding.kit.decode
     try database.table(named: coding.name)?.readPartition(cell(key, in: database)) { record in
+      guard !record.appendQuickly(to: &rows, with: decode) else { return }
       var wasFilled: Bool = false
-      _ = try coding.append(record, of: database, to: &rows, wasFilled: &wasFilled)
+      _ = try coding.appendFromJSON(record, of: database, to: &rows, wasFilled: &wasFilled)
     }
     return unconfirmed.isEmpty
       ? rows : rows.filter { !unconfirmed.contains(id: $0.id) } + unconfirmed.filter { self.key($0) == key }
+  }
+
+  /// Leaves out the rows that the state has had. The state's version is newer, or it has removed them.
+  private func readUnseen(_ key: Key, from database: Database) throws -> [Row] {
+    var rows: [Row] = try read(key, from: database)
+    if !unsavedRemovals.isEmpty { rows.removeAll { unsavedRemovals.contains($0.id) } }
+    coding.kit.removeRows(saved.rows, &rows)
+    return rows
   }
 
   /// Forgets the saved rows of keys that have left the state with no unload, as in a jump through a recording. The app
@@ -165,14 +175,7 @@ where Row.ID: Codable & Sendable {
     let served: [Key: Int] = exchange(&servedRequests, with: value.requests)
     return value.requests.filter { value.statuses[$0.key] == .loading && served[$0.key] != $0.value }
       .sorted { $0.value < $1.value }.map { key, request in
-        // Rows that the state has had are left out of the load. The state's version is newer, or it has removed them.
-        let found = Result {
-          coding.kit.entities(
-            try value.isClearing
-              ? []
-              : read(key, from: database).filter { !saved.rows.contains(id: $0.id) && !unsavedRemovals.contains($0.id) }
-          ) ?? []
-        }
+        let found = Result { coding.kit.entities(try value.isClearing ? [] : readUnseen(key, from: database)) ?? [] }
         return Errand(label: "Load \(coding.name)") {
           [clearing = value.clearing, kit = coding.kit] current, _, removed in
           Self.install(

@@ -63,19 +63,14 @@ struct SavedRows<Row: Identifiable & Codable & Sendable>: SavedPart {
     records.reserveCapacity(Int(min(table.part.rowCount, 1 << 20)))
     decoded.reserveCapacity(records.capacity)
     let decode: (any Decoder, inout [Row]) -> Bool = coding.kit.decode
-    // This is kept out of the loop, which would otherwise look up the metadata of these generic types for every row.
-    @inline(never) func decodeSlowly(_ record: Record, into decoded: inout [Row], replacingLast: Bool) throws {
-      var wasFilled: Bool = false
-      if replacingLast { decoded.removeLast() }
-      if try !coding.append(record, of: database, to: &decoded, wasFilled: &wasFilled) { hidden.append(record.number) }
-      if wasFilled { filled.append(record.number) }
-    }
     try table.readAll { record in
       records.append(try table.placement(of: record))
-      guard let decoder: CellDecoder = record.quickDecoder, decode(decoder, &decoded) else {
-        return try decodeSlowly(record, into: &decoded, replacingLast: false)
+      guard !record.appendQuickly(to: &decoded, with: decode) else { return }
+      var wasFilled: Bool = false
+      if try !coding.appendFromJSON(record, of: database, to: &decoded, wasFilled: &wasFilled) {
+        hidden.append(record.number)
       }
-      if decoder.hasGivenUp { try decodeSlowly(record, into: &decoded, replacingLast: true) }
+      if wasFilled { filled.append(record.number) }
     }
     let indices: [Int]
     (order, indices) = try table.arrange(records)

@@ -73,12 +73,11 @@ struct ResultRow {
       let start: UnsafeRawPointer? = sqlite3_value_blob(value)
       return UnsafeRawBufferPointer(start: start, count: start == nil ? 0 : Int(sqlite3_value_bytes(value)))
     }
-    switch sqlite3_value_type(value) {
-    case SQLITE_INTEGER: return .integer(sqlite3_value_int64(value))
-    case SQLITE_FLOAT: return .real(sqlite3_value_double(value))
-    case SQLITE_TEXT: return .text(bytes())
-    case SQLITE_BLOB: return .blob(bytes())
-    default: return .null
-    }
+    // The commonest types are tested first. A switch over all five jumps through a table, which is slower.
+    let type: Int32 = sqlite3_value_type(value)
+    if _fastPath(type == SQLITE_INTEGER) { return .integer(sqlite3_value_int64(value)) }
+    if _fastPath(type == SQLITE_NULL) { return .null }
+    if _fastPath(type == SQLITE_TEXT) { return .text(bytes()) }
+    return type == SQLITE_FLOAT ? .real(sqlite3_value_double(value)) : .blob(bytes())
   }
 }

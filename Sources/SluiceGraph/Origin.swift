@@ -9,6 +9,8 @@ package final class Origin {
   package let stepLimit: Int
   /// True while the inputs are being changed, when no read can be consistent.
   @exclusivity(unchecked) @usableFromInline package internal(set) var isChanging: Bool = false
+  /// True for the last part of a change, in which the layer above finds out which inputs it has touched.
+  @exclusivity(unchecked) package var isComparing: Bool = false
   /// What the layer above keeps for each origin.
   package let services: AnyObject
   var traces: [AttachedTrace] = []

@@ -52,7 +52,9 @@ public struct ScreenStack<Screen> {
   @discardableResult
   public mutating func push(_ screen: Screen) -> ScreenID {
     while entries.contains(id: nextNumber) { nextNumber &+= 1 }
-    let id = ScreenID(number: nextNumber, generation: StepContext.current?.screenGeneration())
+    // A getter that the store evaluates is no reducer, and may make a stack just to compare it.
+    let generation: Int? = StepContext.isFindingChanges ? nil : StepContext.current?.screenGeneration()
+    let id = ScreenID(number: nextNumber, generation: generation)
     nextNumber &+= 1
     entries.append(Entry(screenID: id, screen: screen))
     return id
@@ -105,14 +107,17 @@ extension ScreenStack: Sendable where Screen: Sendable {}
 extension ScreenStack.Entry: Sendable where Screen: Sendable {}
 
 extension ScreenStack: Equatable where Screen: Equatable {
-  /// Whether two stacks have equal screens under the same ids.
+  /// Whether two stacks have equal screens under the same numbers.
   public static func == (first: ScreenStack, second: ScreenStack) -> Bool { first.entries == second.entries }
 }
 
 extension ScreenStack.Entry: Equatable where Screen: Equatable {
   @usableFromInline
   static func == (first: Self, second: Self) -> Bool {
-    first.screenID == second.screenID && first.screen == second.screen
+    // To the app, a stack equals a literal of its screens, though a reducer gives the literal's ids a new generation.
+    // The store must tell the two apart, or observers would keep ids that name no screen.
+    first.id == second.id && (first.screenID == second.screenID || !StepContext.isFindingChanges)
+      && first.screen == second.screen
   }
 }
 

@@ -19,7 +19,9 @@ final class RootProjection: Projection {
 
   @usableFromInline
   func endChange() {
+    origin.isComparing = true
     fields.update(from: value)
+    origin.isComparing = false
     origin.endChange()
   }
 }

@@ -57,6 +57,11 @@ package final class StepContext {
     (installed?.takeUnretainedValue()).flatMap { $0.origin?.isChanging == false ? nil : $0 }
   }
 
+  /// Whether this thread is bringing the parts of a state, or derived values, up to date.
+  static var isFindingChanges: Bool {
+    Evaluator.current.isDeriving || installed?.takeUnretainedValue().origin?.isComparing == true
+  }
+
   @inlinable static var installed: Unmanaged<StepContext>? {
     Evaluator.current.stepContext.map { .fromOpaque($0.toOpaque()) }
   }

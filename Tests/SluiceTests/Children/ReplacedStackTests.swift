@@ -29,6 +29,28 @@ import Testing
     }
   }
 
+  @Test func aStackEqualsALiteralOfItsScreensInAndOutOfAReducer() {
+    let store = makeStore(ScreenStack<String>())
+    store.send { $0.push("settings") }
+    let before = store.state
+    store.send { if $0 != ["settings"] { $0 = ["other"] } }
+    #expect(store.state.ids == before.ids && store.state == ["settings"])
+    store.send { $0 = ["settings"] }
+    #expect(store.state.ids != before.ids && store.state == before)
+  }
+
+  /// With many readers, the store evaluates the getter as the action ends.
+  @Test(arguments: [1, 200]) func aGetterMayCompareAStackWithALiteral(readerCount: Int) {
+    struct State {
+      var path = ScreenStack<String>()
+      var isAtSettings: Bool { path == ["settings"] }
+    }
+    let store = makeStore(State())
+    let readers = (0..<readerCount).map { _ in Heard(store.derived(\.isAtSettings).map { $0 }) }
+    store.send { $0.path.push("settings") }
+    #expect(readers.allSatisfy { $0.values == [false, true] })
+  }
+
   @Test func anObserverHearsOfAStackWithTheSameScreens() {
     store.send(.edit(Self.replacements[0]))
     let ids = Heard(store.derived(\.stack).map(\.ids))

@@ -1,3 +1,4 @@
+import Foundation
 import SluiceElm
 import SluiceUI
 import SwiftUI
@@ -21,6 +22,13 @@ extension [Element] {
 @MainActor
 struct SwiftUIChecks {
   let store = Mail.makeStore()
+
+  @Test func entitiesKeepTheirOwnMoveBesideSwiftUIs() {
+    struct Row: Identifiable { let id: Int }
+    var rows = Entities((0..<3).map(Row.init))
+    rows.move(fromOffsets: IndexSet([0]), toOffset: 3)
+    #expect(rows.ids == [1, 2, 0])
+  }
 
   @Test func aReaderUpdatesForItsValueAlone() {
     let outer = Body { StateReader(store.derived(\.search)) { Text($0) } }

@@ -1,3 +1,5 @@
+import Foundation
+
 public struct VStack<Content: View>: PrimitiveView {
   private let content: Content
 
@@ -69,4 +71,9 @@ extension View {
   ) -> some View {
     ViewList([self])
   }
+}
+
+extension MutableCollection {
+  /// It moves nothing, so that a test notices if Swift picks it over a collection's own method.
+  public mutating func move(fromOffsets source: IndexSet, toOffset destination: Int) {}
 }

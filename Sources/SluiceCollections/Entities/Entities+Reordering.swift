@@ -33,8 +33,22 @@ extension Entities {
     fromOffsets offsets: some Sequence<Int>, toOffset destination: Int, fileID: StaticString = #fileID,
     line: UInt = #line
   ) {
-    let caller: SourceLine = SourceLine(fileID, line)
-    let sources: [Int] = StalePosition.keepValid(Array(offsets), count: count, at: caller)
+    move(rowsAt: Array(offsets), before: destination, at: SourceLine(fileID, line))
+  }
+
+  /// The same, for offsets of any type.
+  // SwiftUI gives every `MutableCollection` a slower method of this name, which Swift would prefer to a generic one.
+  @inlinable @_documentation(visibility: internal)
+  public mutating func move(
+    fromOffsets offsets: any Sequence<Int>, toOffset destination: Int, fileID: StaticString = #fileID,
+    line: UInt = #line
+  ) {
+    move(rowsAt: offsets.map { $0 }, before: destination, at: SourceLine(fileID, line))
+  }
+
+  @inlinable
+  mutating func move(rowsAt offsets: [Int], before destination: Int, at caller: SourceLine) {
+    let sources: [Int] = StalePosition.keepValid(offsets, count: count, at: caller)
     let gap: Int = StalePosition.clamp(destination, last: count, at: caller)
     gather(sources, at: gap - sources.count { $0 < gap })
   }

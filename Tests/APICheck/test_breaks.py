@@ -1,4 +1,4 @@
-"""Runs Scripts/check-api on a tiny package, to show which additions it takes to hide a user's field."""
+"""Runs Scripts/check-api on a tiny package, to show which changes it takes to break a user's program."""
 import pathlib
 import re
 import shutil
@@ -39,8 +39,8 @@ RELEASE = {
 }
 
 
-def check(additions: dict[str, str]) -> tuple[int, str]:
-    """The script's status and output, for a tree that adds these lines to the files of the release."""
+def check(additions: dict[str, str], core_edit: tuple[str, str] = ("", "")) -> tuple[int, str]:
+    """The script's status and output, for a tree that adds these lines to the files of the release, after one edit."""
     with tempfile.TemporaryDirectory() as folder:
         root = pathlib.Path(folder)
 
@@ -55,13 +55,14 @@ def check(additions: dict[str, str]) -> tuple[int, str]:
         append(RELEASE)
         for command in ("init", "add .", "-c user.name=Test -c user.email=test@example.com commit -m Release"):
             subprocess.run(["git", *command.split()], cwd=root, check=True, capture_output=True)
+        (root / CORE).write_text((root / CORE).read_text().replace(*core_edit))
         append(additions)
         (root / "Scripts").mkdir()
         result = subprocess.run([shutil.copy(SCRIPT, root / "Scripts"), "HEAD"], capture_output=True, text=True)
         return result.returncode, result.stdout + result.stderr
 
 
-class HiddenFieldTests(unittest.TestCase):
+class BreakTests(unittest.TestCase):
     def test_a_new_name_fails_however_it_arrives(self):
         status, output = check({
             CORE: """
@@ -93,6 +94,13 @@ class HiddenFieldTests(unittest.TestCase):
         self.assertEqual(set(re.findall(r"^Hides a user's field on (\w+): (.+)$", output, re.M)), expected, output)
         self.assertIn(f": {len(expected)}.", output)
         self.assertEqual(status, 1)
+
+    def test_a_new_parameter_fails_unless_the_old_signature_stays(self):
+        edit = ("func send()", "func send(line: Int = 0)")
+        status, output = check({}, edit)
+        self.assertEqual((status, "Changed: Core.Store.send" in output), (1, True), output)
+        status, output = check({CORE: "extension Store { public func send() {} }"}, edit)
+        self.assertEqual(status, 0, output)
 
     def test_additions_that_hide_nothing_pass(self):
         status, output = check({

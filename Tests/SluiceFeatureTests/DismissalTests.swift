@@ -116,6 +116,16 @@ struct DismissalTests {
     #expect(screen.editor?.title == "a" && count == 1)
   }
 
+  @Test(arguments: [false, true]) func insideALabelledCaseOfAnOptionalEnumItGoesAlone(byClosure: Bool) {
+    let store = Store<Library.Screen?, Shelf.Action>(initialState: .shelf(Shelf.State(sheet: .add(Editor.State())))) {
+      byClosure
+        ? Shelf().reduce(&$0, \.self, ifCase: { $0?.shelf }, makeCase: Library.Screen.shelf, $1) { $0 }
+        : Shelf().reduce(&$0, \.self, ifCase: \.shelf, makeCase: Library.Screen.shelf, $1) { $0 }
+    }
+    store.send(.add(.save))
+    #expect(store.state == .shelf(Shelf.State()))
+  }
+
   @Test func insideACaseWithNoLabelItIsReported() {
     let log = ReportLog()
     let before = Library.Screen.shelf(Shelf.State(sheet: .add(Editor.State())))

@@ -97,7 +97,7 @@ extension CommandOwner {
         in: loop, "the way to its state can only be read",
         remedy:
           "Return .dismiss from the reducer, and not through a scope. "
-          + "For an enum on the way that is not optional, label the case, as in makeCase: Mode.edit.")
+          + "For each enum on the way, label the case, as in makeCase: Mode.edit.")
     }
     let removeFromRoot: (UnsafeMutableRawPointer) -> Void = edits.reduce(remove) { inner, edit in { edit?($0, inner) } }
     loop.handleDismissal { (loop.rootReducer as? any StateEditor)?.editInPlace(labelled: "Dismiss", removeFromRoot) }

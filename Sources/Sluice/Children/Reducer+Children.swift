@@ -71,6 +71,15 @@ extension Reducer {
     reduce(&state, keyPath, ifCase: { $0.flatMap(extract) }, makeCase, keeping: makeCase, action, embed)
   }
 
+  /// The same, with the label that lets a child inside the payload dismiss itself, however `extract` is written.
+  @inlinable @_disfavoredOverload
+  public func reduce<Parent, Enum, ParentAction>(
+    _ state: inout Parent, _ keyPath: WritableKeyPath<Parent, Enum?>, ifCase extract: @escaping (Enum) -> State?,
+    makeCase: @escaping (State) -> Enum, _ action: Action, _ embed: @escaping (Action) -> ParentAction
+  ) -> Cmd<ParentAction> {
+    reduce(&state, keyPath, ifCase: { $0.flatMap(extract) }, makeCase, keeping: makeCase, action, embed)
+  }
+
   @inlinable
   func reduce<Parent, Enum, ParentAction>(
     _ state: inout Parent, _ keyPath: WritableKeyPath<Parent, Enum>, ifCase extract: @escaping (Enum) -> State?,

@@ -10,7 +10,7 @@ package final class Origin {
   /// True while the inputs are being changed, when no read can be consistent.
   @exclusivity(unchecked) @usableFromInline package internal(set) var isChanging: Bool = false
   /// True for the last part of a change, in which the layer above finds out which inputs it has touched.
-  @exclusivity(unchecked) package var isComparing: Bool = false
+  @exclusivity(unchecked) @usableFromInline package internal(set) var isComparing: Bool = false
   /// What the layer above keeps for each origin.
   package let services: AnyObject
   var traces: [AttachedTrace] = []
@@ -62,8 +62,11 @@ package final class Origin {
   }
 
   @inlinable
+  package func beginComparing() { isComparing = true }
+
+  @inlinable
   package func endChange() {
-    isChanging = false
+    (isChanging, isComparing) = (false, false)
     settleGates()
   }
 

@@ -19,9 +19,8 @@ final class RootProjection: Projection {
 
   @usableFromInline
   func endChange() {
-    origin.isComparing = true
+    origin.beginComparing()
     fields.update(from: value)
-    origin.isComparing = false
     origin.endChange()
   }
 }

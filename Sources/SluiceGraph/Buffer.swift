@@ -19,6 +19,7 @@ struct Buffer<Element> {
   }
 
   var count: Int { Int(length) }
+  var isInline: Bool { room == 1 }
   var isFull: Bool { length == room }
   var isOverHalfFull: Bool { length > room / 2 }
 

@@ -76,7 +76,7 @@ extension Evaluator {
         node = source
         willVerify(node)
         begin(node)
-        next = nextStaleSource(of: node, from: 0)
+        next = node.staleOnlySource ?? nextStaleSource(of: node, from: 0)
       }
       settle(node)
       node.fields.isRunning = false
@@ -142,5 +142,15 @@ extension Evaluator {
     guard node.hasValue else { report.submitAndTrap() }
     report.submit()
     return true
+  }
+}
+
+extension Node {
+  /// What `nextStaleSource` gives for a link of a chain, with one load in place of three. Nil for any other node.
+  @inline(__always)
+  fileprivate var staleOnlySource: Node? {
+    guard fields.fixedCount == 1, fields.sources.count == 1, fields.sources.isInline else { return nil }
+    let source: Node = fields.firstEdge.unsafelyUnwrapped.source
+    return source.fields.isStale && !source.fields.isRunning ? source : nil
   }
 }

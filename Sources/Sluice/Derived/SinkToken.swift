@@ -34,8 +34,9 @@ public final class SinkToken: @unchecked Sendable {
 
   /// Ends the observation. Calling it again does nothing.
   public func cancel() {
-    guard let mailbox, mailbox.isAwayFromActor, let hold = Hold(watcher) else { return watcher.retire() }
+    guard let mailbox, mailbox.isAwayFromActor else { return watcher.retire() }
+    var hold: Hold? = Hold(watcher)
     watcher.retire()
-    mailbox.release(consume hold)
+    if hold != nil { mailbox.release(&hold) }
   }
 }

@@ -8,12 +8,18 @@ import CSluiceShim
 final class Mailbox: Sendable {
   typealias Work = (SendLoop) -> Void
 
+  private enum Item {
+    case work(Work)
+    /// Runs even if the store has gone.
+    case release(() -> Void)
+  }
+
   private struct Contents {
     weak var actor: (any Actor)?
     weak var loop: SendLoop?
     /// Reversed, so that the oldest is last. All of it is older than `newer`.
-    var older: [Work] = []
-    var newer: [Work] = []
+    var older: [Item] = []
+    var newer: [Item] = []
     var isDraining: Bool = false
   }
 
@@ -54,11 +60,13 @@ final class Mailbox: Sendable {
   func open(for loop: SendLoop) { contents.withLock { $0.loop = loop } }
 
   /// Runs `work` on the store's actor soon, after everything posted before it, unless the store has gone.
-  func post(_ work: consuming @escaping Work) {
-    var unposted: Work? = work
+  ///
+  /// This thread may be the last to let go of `work`, so whatever it captures of the actor's must be in an `ActorBound`.
+  func post(_ work: @escaping Work) { add(.work(work)) }
+
+  private func add(_ item: Item) {
     let needsDrain: Bool = contents.withLock {
-      // Moved, since a copy that outlived the drain would be released on this thread.
-      if let work = unposted.take() { $0.newer.append(work) }
+      $0.newer.append(item)
       return !exchange(&$0.isDraining, with: true)
     }
     guard needsDrain else { return }
@@ -72,10 +80,15 @@ final class Mailbox: Sendable {
     }
   }
 
-  /// Lets go of `value` on the store's actor, even if the store has gone. It may hold objects that belong there.
-  func release<Value>(_ value: consuming Value) {
-    guard isAwayFromActor else { return }
-    post { [value = consume value] _ in withExtendedLifetime(value) {} }
+  /// Empties `value`, and lets go of what it held on the store's actor, even if the store has gone.
+  func release<Value>(_ value: inout Value?) {
+    guard isAwayFromActor else {
+      value = nil
+      return
+    }
+    // The actor empties the box. Dropping a closure would not do, as this thread's copy of that may be the last.
+    let box: Locked<Value?> = Locked(value.take())
+    add(.release { _ = box.withLock { $0.take() } })
   }
 
   /// A task on no actor, which a test's scheduler can follow.
@@ -95,8 +108,11 @@ final class Mailbox: Sendable {
       let loop: SendLoop? = contents.withLock { $0.loop }
       let deadline: ContinuousClock.Instant = .now + Self.turnLimit.time
       for _ in 0..<limit {
-        guard let work = takeOldest() else { return }
-        if let loop { work(loop) }
+        switch takeOldest() {
+        case .work(let work)?: if let loop { work(loop) }
+        case .release(let release)?: release()
+        case nil: return
+        }
         guard .now < deadline else { return }
       }
     }
@@ -108,7 +124,7 @@ final class Mailbox: Sendable {
     }
   }
 
-  private func takeOldest() -> Work? {
+  private func takeOldest() -> Item? {
     contents.withLock {
       if $0.older.isEmpty {
         $0.older = exchange(&$0.newer, with: [])
@@ -144,6 +160,8 @@ final class ActorBound<Value>: @unchecked Sendable {
   }
 
   deinit {
-    if let value = value.take() { mailbox.release(consume value) }
+    // Out of the property first, since the release may run the app's code.
+    var last: Value? = value.take()
+    if isPresent(last) { mailbox.release(&last) }
   }
 }

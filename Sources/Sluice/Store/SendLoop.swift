@@ -97,7 +97,8 @@ final class SendLoop {
 
   deinit {
     jobs.abandon()
-    mailbox.release(Closer(tree: tree, observation: observation))
+    var closer: Closer? = Closer(tree: tree, observation: observation)
+    mailbox.release(&closer)
     origin.storeServices.closing.close()
   }
 
